@@ -3,11 +3,6 @@
 import os
 from pathlib import Path
 
-# Test workers run side by side; each with a full set of BLAS threads would fight for cores.
-if "PYTEST_XDIST_WORKER" in os.environ:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
@@ -23,6 +18,15 @@ pytest_plugins = ["pytester", "tools.checks.notebook_plugin"]
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_setupnodes():
+    """Give each worker one BLAS thread, or they fight for cores.
+
+    This must precede their start: in a worker, plugins load NumPy before this file is read.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
