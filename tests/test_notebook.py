@@ -1,5 +1,6 @@
 """The extension that lets a reader change an example and run on."""
 
+import atexit
 import sys
 
 import pytest
@@ -18,6 +19,8 @@ def shell(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # a shell replaces it
     shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
     shell.run_cell(f"{PRELUDE}%load_ext spectral.notebook").raise_error()
+    # At exit each shell would search the whole session's memory for garbage.
+    atexit.unregister(shell.atexit_operations)
     return shell
 
 

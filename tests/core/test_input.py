@@ -102,7 +102,7 @@ def test_non_finite_entries_are_located(shape, value, call):
         (pd.DataFrame(A, columns=["a", "b", "a"]), "two columns named 'a'"),
         (np.array([[2**60], [2**60 + 1]]), "Subtract an offset"),
         (np.array([[1.7e308], [-1.7e308]]), "overflow"),
-        (np.broadcast_to(np.float32(1), (10**7, 10**6)), "GB of memory"),
+        (np.broadcast_to(np.float32(1), (10**7, 2 * 10**5)), "GB of memory"),
     ],
 )
 def test_bad_matrices(matrix, message):

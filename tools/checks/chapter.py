@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-import nbformat
-
 from spectral.exact.derivation import Reach
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,6 +47,8 @@ class Directive:
 
 def read(path: Path) -> Any:
     """The notebook at ``path``."""
+    import nbformat  # takes a second, and every kernel loads this module
+
     return nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
 
 
