@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spectral.base.codes import members_of
-from spectral.base.types import Floats, Indices
+from spectral.base.types import Array, Floats, Indices
 from spectral.inference.estimates import RATE, Estimate, ScoreRow, Undefined, summarise
 from spectral.inference.scoring import Comparison, small_sample_factor
 from spectral.inputs.targets import Target
@@ -35,13 +35,19 @@ class Predictions:
         if len(names) == 2:
             return {name: whole.copy() for name in names}
         return {
-            name: summarise(self._of_class(k).estimate(), level) for k, name in enumerate(names)
+            name: self.against_rest(self.target.values == code, self.values[:, [code]], level)
+            for code, name in enumerate(names)
         }
 
-    def _of_class(self, code: int) -> "Predictions":
-        is_class = (self.target.values == code).astype(np.intp)
-        target = Target(self.target.name, is_class, np.array([False, True]))
-        return replace(self, target=target, values=self.values[:, [code]])
+    def against_rest(self, is_member: Array, values: Floats, level: float) -> ScoreRow:
+        """How well a column of ``values`` tells some rows from the rest, in the same pairs."""
+        target = Target(self.target.name, is_member.astype(np.intp), np.array([False, True]))
+        return summarise(replace(self, target=target, values=values).estimate(), level)
+
+    def plain_r_squared(self, level: float) -> ScoreRow:
+        """The score of a quantity with nothing taken out, so that every error counts."""
+        plain = replace(self.rows, is_conditional=False)
+        return summarise(replace(self, rows=plain).estimate(), level)
 
     def sites(self, nuisances: Sequence[Target]) -> Iterator[tuple[Any, Indices]]:
         """Each combination of the nuisances' categories, and its scored predictions."""

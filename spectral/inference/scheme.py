@@ -11,7 +11,7 @@ from spectral.inference.estimates import ScoreRow, summarise
 from spectral.inference.held_fixed import HeldFixed
 from spectral.inference.pooling import Pool, Pooling
 from spectral.inference.predictions import Predictions
-from spectral.inference.probe_rows import response
+from spectral.inference.probe_rows import location_and_scale, response
 from spectral.inference.scoring import Comparison
 from spectral.inference.validation import Plan, Validation
 from spectral.inputs.targets import Target
@@ -75,7 +75,13 @@ class Scheme:
 
     def held_out(self, found: Validation) -> Predictions:
         """The predictions of a validation under this scheme's plan."""
-        return self.predictions(found.target, found.predictions, found.plan.learned(found.target))
+        own = self.predictions(found.target, found.predictions, found.plan.learned(found.target))
+        if self.pooling is None:
+            return own
+        # The probe predicts the rows' z-scores, but the bags have their own mean and spread.
+        centre, spread = location_and_scale(found.target)
+        bag_centre, bag_spread = location_and_scale(own.target)
+        return replace(own, values=(centre - bag_centre + spread * own.values) / bag_spread)
 
     def details(self, found: Predictions, level: float) -> dict[str, Any]:
         """The fields that a score and a probe share, apart from those of a threshold."""
@@ -97,9 +103,5 @@ class Scheme:
             sides = [target.values > np.median(target.values)]
         else:
             sides = list(response(target).T > 0)
-        rows = []
-        for side in sides:
-            against_rest = Target(target.name, side.astype(np.intp), np.array([False, True]))
-            alone = replace(found, target=against_rest, values=counts)
-            rows.append(summarise(alone.estimate(), level))
+        rows = [found.against_rest(side, counts, level) for side in sides]
         return max(rows, key=lambda row: row["low"] or 0.0)

@@ -37,6 +37,24 @@ def test_a_quantity_is_pooled_in_its_own_units():
     assert found.score == pytest.approx(r2_score(np.unique(y), np.bincount(PATIENT, x * W)))
 
 
+@pytest.mark.parametrize("pool", ["mean", "max"])
+def test_a_probe_pools_a_quantity_in_its_own_units_however_long_the_scans(pool):
+    rng = np.random.default_rng(0)
+    size = rng.normal(30, 5, 90)
+    patient = np.repeat(np.arange(90), np.where(size > 33, 20, 2))
+    A = rng.standard_normal((len(patient), 3)) + size[patient, None]
+    about = {"groups": patient, "pool": pool}
+    found = spectral.probe(A, size[patient], repeats=1, **about)
+    by_patient = pd.Series(found.predictions).groupby(patient).agg(pool)
+    assert found.score == pytest.approx(r2_score(size, by_patient))
+    assert found.score > 0.9
+
+    at_sites = spectral.probe(A, size[patient], hold_out=patient % 2, **about)
+    errors = pd.Series(at_sites.predictions).groupby(patient).agg(pool) - size
+    shifts = [row["shift"] for row in at_sites.table]
+    assert shifts == pytest.approx([errors[::2].mean(), errors[1::2].mean()])
+
+
 def test_a_patient_on_two_devices_is_pooled_on_each():
     patient, device = np.repeat(np.arange(6), 4), np.tile([0, 0, 1, 1], 6)
     x = np.where(device, 10.0 - patient % 2, patient % 2)
