@@ -81,9 +81,9 @@ def probe(
             landmark rows; it can miss a weak linear direction that "ridge" finds.
         hold_out: A site for each row. Each site is then predicted from other groups at the other
             sites, and the score compares rows within sites. It ignores an error common to a whole
-            site, which ``table`` gives as the shift. Rows of a class that the other sites lack
-            are not scored; see ``unlearned``. The interval is for new groups at these sites,
-            not for a new site.
+            site, which ``table`` gives as the shift; for a quantity, ``with_shifts`` counts it.
+            Rows of a class that the other sites lack are not scored; see ``unlearned``. The
+            interval is for new groups at these sites, not for a new site.
         target_type: "categorical" or "continuous", where ``y`` leaves it in doubt.
         within_type: The same for ``within``; for several also a list, or a dict by name.
         penalties: Values of α to choose from, for the columns as they are. The default is 21
@@ -189,6 +189,7 @@ def probe_result(
     with np.errstate(over="ignore"):
         chosen = chosen * unit * unit * design.weight_unit
     names = np.asarray(target.classes).tolist()
+    is_quantity_by_site = plan.by_site and target.classes is None
     return Probe(
         **details,
         **_by_input_row(found),
@@ -200,6 +201,7 @@ def probe_result(
         at_threshold=at_threshold,
         table=table,
         held_out_sites=plan.by_site,
+        with_shifts=held_out.plain_r_squared(level) if is_quantity_by_site else None,
         unlearned=[(plan.names[k], names[code]) for k, code in np.unique(unlearned, axis=0)],
         final=final,
         penalties=chosen,

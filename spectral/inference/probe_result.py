@@ -5,7 +5,7 @@ from typing import Any
 
 from spectral.base.types import Array, Floats, Indices
 from spectral.inference.association import Association
-from spectral.inference.estimates import in_words
+from spectral.inference.estimates import ScoreRow, in_words
 from spectral.inference.final_result import FinalProbe
 from spectral.inference.score_result import Scored
 from spectral.inputs.sample import WEIGHTING_IN_WORDS
@@ -28,6 +28,9 @@ class Probe(Scored):
     mean of ``y`` (as 0 or 1, for the class where that is largest)."""
     held_out_sites: bool
     """Whether the parts are sites."""
+    with_shifts: ScoreRow | None
+    """For a quantity at held-out sites, the plain R² of the predictions, about the mean of all the
+    rows and with nothing held fixed. It counts each site's shift as error; ``score`` does not."""
     unlearned: list[tuple[Any, Any]]
     """Each (part, class) whose rows are left out of the scores, since the probe for that part had
     no row of the class to learn from."""
@@ -78,7 +81,11 @@ class Probe(Scored):
         return ", ".join(f"class {label} {where} {part}" for part, label in self.unlearned)
 
     def summary(self) -> dict[str, str]:
-        rows = self._leading_lines() | {
+        rows = self._leading_lines()
+        if self.with_shifts:
+            score = rows[self.metric]
+            rows[self.metric] = f"{score} within sites; {in_words(self.with_shifts)} with shifts"
+        rows |= {
             "model": self.model,
             "target": "continuous" if self.classes is None else f"{len(self.classes)} categories",
             "data": self._data,

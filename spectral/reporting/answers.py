@@ -111,6 +111,8 @@ def _of_transfer(audit: Findings, name: str) -> tuple[str, str]:
     if probe.score is None:
         return f"Transfer to {where} is untested.", "Too few categories hold two labels."
     evidence = f"{scored(probe.row)}; one-sided {p_in_words(probe.p_above_chance)}."
+    if probe.with_shifts:
+        evidence += f" Counting each category's average error too, {scored(probe.with_shifts)}."
     if is_far_below_chance(probe):
         return f"At {where} the probe for {_label(audit)} runs the wrong way.", evidence
     is_shown = audit.verdicts["within nuisance"] and is_significant(
@@ -221,7 +223,7 @@ def next_steps(audit: Findings) -> Iterator[str]:
     if "label" not in audit.verdicts:
         yield "Give the audit a label: a spectrum shows what varies, and a probe what is useful."
     elif "label" not in audit.probes:
-        yield f"Merge the rare classes of {_label(audit)}, or collect more {_units(audit)}."
+        yield f"Collect more {_units(audit)} that differ in {_label(audit)}, or merge rare classes."
     elif is_far_below_chance(audit.probes["label"]):
         yield "Audit the rows as the encoder made them, with whatever the sample was matched on."
     else:
@@ -261,7 +263,9 @@ def _steps_for_label(audit: Findings) -> Iterator[str]:
     pooled = {how: own["low"] for how, own in audit.pooled.items() if own["low"] is not None}
     if pooled and row["high"] is not None and max(pooled.values()) > row["high"]:
         how = max(pooled, key=pooled.__getitem__)
-        yield f'Score whole groups: with pool="{how}" the probe gets {scored(audit.pooled[how])}.'
+        fixed = f" and {_named(audit, study.nuisances)} held fixed" if study else ""
+        result = scored(audit.pooled[how])
+        yield f'Score whole groups: with pool="{how}"{fixed} the probe gets {result}.'
     if is_shown and beats_chance(row):
         weak = [
             key

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 
 from spectral.base.records import Record
 from spectral.core.collapse_result import CollapseReport
-from spectral.inference.estimates import RATE, Estimate, ScoreRow, Undefined, in_words, summarise
+from spectral.inference.estimates import (
+    R_SQUARED,
+    RATE,
+    Estimate,
+    ScoreRow,
+    Undefined,
+    in_words,
+    summarise,
+)
 from spectral.inference.pooling import Pool
 from spectral.inference.wording import all_named, beats_chance, listed, named, scored
 from spectral.inputs.options import require_choice
@@ -131,6 +139,9 @@ class EncoderComparison(Record):
             "transfer": "{label}, with {nuisance} held out",
             "neighbours": "neighbours match {label}, not {nuisance}",
         }
+        first = next(iter(self.measures.values())).get(Question("label"))
+        if first and first.estimate.metric == R_SQUARED:
+            words["transfer"] += " (shifts not counted)"
         return {
             key: words[kind].format(label=label, fixed=fixed, nuisance=self.names.get(own or ""))
             for key, (kind, own) in self._questions.items()

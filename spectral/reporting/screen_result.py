@@ -35,6 +35,8 @@ class Screen(Record):
     """The number of rows of positive weight."""
     n_groups: int | None
     """The number of groups, or None if every row was taken for its own."""
+    has_label: bool
+    """Whether a label was given. Without one, no conflicts were looked for."""
 
     @property
     def findings(self) -> dict[str, str]:
@@ -67,7 +69,8 @@ class Screen(Record):
 
     def summary(self) -> dict[str, str]:
         groups = "" if self.n_groups is None else f" in {self.n_groups} groups"
-        nothing = {"findings": "no duplicates, conflicts, outlying rows or odd columns"}
+        conflicts = "conflicting labels, " if self.has_label else ""
+        nothing = {"findings": f"no duplicates, {conflicts}outlying rows or odd columns"}
         return {"data": f"{self.n_rows} rows{groups}, counted from 0"} | (self.findings or nothing)
 
 

@@ -103,6 +103,7 @@ def screen_of(sample: Sample, label: Target | None) -> Screen:
         identical_columns=tuple(map(named, _identical_columns(values, used, deviations))),
         n_rows=sample.n_rows,
         n_groups=sample.n_groups,
+        has_label=label is not None,
     )
 
 

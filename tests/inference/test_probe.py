@@ -230,6 +230,29 @@ def test_r_squared_with_sites_held_out_is_taken_within_them():
     assert spectral.probe(A, site + 0.1, groups=None, hold_out=site).score is None
 
 
+@pytest.mark.parametrize("pool", [None, "mean"])
+@pytest.mark.parametrize("offset", [0, 2])
+def test_an_instruments_shift_is_reported_beside_the_score_that_ignores_it(offset, pool):
+    A, _, patient = patients(90, effect=0)
+    w, site = by_patient(patient), patient % 2
+    y = 50 + 7 * np.bincount(patient, w * A[:, 0])[patient]
+    A[:, 0] += offset * site
+    found = spectral.probe(A, y, groups=patient, hold_out=site, pool=pool)
+    predicted = found.predictions
+    if pool:
+        predicted = np.bincount(patient, w * predicted)[patient]
+    plain = r2_score(y, predicted, sample_weight=w)
+    assert found.with_shifts["score"] == pytest.approx(plain)
+    assert found.low > 0.8 and (plain < 0 if offset else plain > 0.8)
+    assert f"within sites; {plain:.2f} (" in found.summary()["R²"]
+
+
+def test_only_a_quantity_at_held_out_sites_has_a_score_with_shifts():
+    A, y, patient = patients()
+    assert spectral.probe(A, y, groups=patient, hold_out=patient % 2).with_shifts is None
+    assert spectral.probe(A[:, 1:], A[:, 0], groups=patient).with_shifts is None
+
+
 @pytest.mark.parametrize("model", ["ridge", "logistic"])
 def test_a_class_that_no_other_site_has_is_not_scored(model):
     site, y = np.arange(72) % 3, np.arange(72) // 3 % 4

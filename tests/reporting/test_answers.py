@@ -46,6 +46,31 @@ def test_a_label_that_does():
     assert [step.split()[0] for step in found.next_steps] == ["Report", "Freeze"]
 
 
+def test_a_quantitys_transfer_is_also_told_with_the_sites_shifts():
+    size = NOISE[:, 0]
+    shifted = NOISE + np.eye(9)[0] * 3 * (PATIENT % 3)[:, None]
+    found = audit(shifted, y=size)
+    probe = found.transfer["nuisance"]
+    assert probe.with_shifts["high"] < probe.low
+    assert f"error too, R² {probe.with_shifts['score']:.2f} (" in found.answers["transfer"]
+    both = {"shifted": shifted, "plain": NOISE}
+    headings = spectral.compare(both, groups=PATIENT, label=size, nuisance=SITE).headings
+    assert headings["transfer"].endswith("held out (shifts not counted)")
+
+
+def test_the_advice_to_pool_says_what_its_score_holds_fixed():
+    patient = np.repeat(np.arange(60), 20)
+    y, site = patient % 2, patient % 3
+    A = np.random.default_rng(0).standard_normal((1200, 4)) + [0.8, 0, 0, 0] * y[:, None]
+    steps = spectral.audit(A, groups=patient, label=y, nuisance={"site": site}).next_steps
+    assert any('with pool="mean" and "site" held fixed the probe gets' in step for step in steps)
+
+
+def test_a_constant_label_needs_groups_that_differ():
+    (step,) = audit(NOISE, y=0 * Y).next_steps
+    assert step.startswith('Collect more groups that differ in "stone"')
+
+
 def test_a_score_that_is_only_the_site():
     found = audit(NOISE + 5 * AT_SITE, y=(PATIENT % 3 == 0) ^ (PATIENT % 8 == 0))
     assert 'The whole score may come from "site".' in found.answers["within nuisance"]

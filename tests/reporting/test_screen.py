@@ -55,6 +55,12 @@ def test_clean_data_has_no_findings(d, within):
     assert spectral.screen(A, groups=patient, label=patient % 2).findings == {}
 
 
+def test_labels_are_said_to_agree_only_if_there_are_any():
+    for label in (None, C.label):
+        said = spectral.screen(C.embeddings, groups=C.patient, label=label).summary()["findings"]
+        assert said.startswith("no duplicates") and ("conflicting" in said) == (label is not None)
+
+
 def test_discrete_features_repeat_by_chance():
     assert spectral.screen(np.random.default_rng(0).random((500, 8)) < 0.3).findings == {}
 
