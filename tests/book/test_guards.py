@@ -95,8 +95,10 @@ def test_each_fault_fails_its_own_check(notebook, failures):
     edit(notebook.cells[1], "5.33", "5.34")
     edit(notebook.cells[1], r"X^\top (X^\top)^\top", r"2 X^\top X")
     edit(notebook.cells[1], "every size", "this instance")
+    notebook.cells[2].update(source="prove = exact.prove", outputs=[])
     notebook.cells[3].execution_count = None
     expected = {
+        "proofs in cell 2",
         "Cell 0",
         "prose 1.0",
         "prose 1.2",

@@ -8,6 +8,7 @@ from io import StringIO
 from numbers import Integral
 from pathlib import Path
 from typing import Any
+from unittest.mock import Mock
 
 import sympy as sp
 
@@ -31,30 +32,23 @@ __all__ = [
     "start",
 ]
 
-_recent: list[str] = []
+_prove = Mock(wraps=exact.prove)
 _stated: defaultdict[str, set[str]] = defaultdict(set)
 _names_at: dict[str, dict[str, Any]] = {}
 
 
 def start() -> None:
-    """Record the reach of every proof that the notebook asks for."""
-    prove = exact.prove
-
-    def recorded(lhs: Any, rhs: Any, given: Any = ()) -> exact.Derivation:
-        derivation = prove(lhs, rhs, given)
-        _recent.append(derivation.reach)
-        return derivation
-
-    exact.prove = recorded
+    """Note whenever the notebook asks for a proof."""
+    exact.prove = _prove
 
 
 def forget_proofs() -> None:
-    _recent.clear()
+    _prove.reset_mock()
 
 
 def require_proof(labels: list[str]) -> None:
     """The cell that just ran is tagged as the exact check of these results."""
-    assert _recent, f"The cell tagged as the SymPy check of {labels} never calls exact.prove."
+    assert _prove.called, f"The cell tagged as the SymPy check of {labels} never calls exact.prove."
 
 
 def check_prose(text: str, scopes: Scope | list[Scope]) -> None:
