@@ -16,7 +16,7 @@ ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """T and its variance under the null, for each penalty (rows) in the data and in each draw."""
+    """Ψ and its variance under the null, for each penalty (rows) in the data and in each draw."""
 
     statistic: Floats
     variance: Floats

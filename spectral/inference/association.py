@@ -4,10 +4,10 @@ Let r be what the nuisances leave unexplained of the label, and let group g have
 b_g = Σ wᵢxᵢrᵢ over its rows. Ridge regression fits the coefficients (M + αI)⁻¹Σb_h, where M is
 the scatter matrix, so
 
-    T(α) = Σ_{g ≠ h} b_gᵀ(M + αI)⁻¹b_h
+    Ψ(α) = Σ_{g ≠ h} b_gᵀ(M + αI)⁻¹b_h
 
 says how well what each group teaches a probe agrees with every other group. No group meets
-itself, so T has mean 0 if there is nothing to learn, and it needs no folds. Its null distribution
+itself, so Ψ has mean 0 if there is nothing to learn, and it needs no folds. Its null distribution
 comes from swapping the labels of like groups, and from reversing a label's ups and downs within
 a group. The test takes the most striking of a few penalties, in the data and in every draw.
 """

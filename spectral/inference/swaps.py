@@ -29,7 +29,7 @@ def by_swaps(
 ) -> Draws:
     """Differences between the groups' means, against swaps of the groups that share a cell.
 
-    T(α) = Σ_{g ≠ h} r_g·N_gh·r_h, where N_gh = x̄_gᵀ(M + αI)⁻¹x̄_h. Two refinements of N keep its
+    Ψ(α) = Σ_{g ≠ h} r_g·N_gh·r_h, where N_gh = x̄_gᵀ(M + αI)⁻¹x̄_h. Two refinements of N keep its
     mean at 0 when groups differ in noise: each group's leverage is divided out, and the diagonal
     is removed together with what the nuisances' projection spreads of it.
     """
@@ -68,8 +68,8 @@ def by_swaps(
     for members in members_of(block):
         donors[1:, members] = rng.permuted(donors[1:, members], axis=1)
 
-    # If noisy groups tend to share a label, T varies more in the data than in the swaps. So each
-    # T is judged by its own variance, with N_gh² taken as a product of a noise for each group.
+    # If noisy groups tend to share a label, Ψ varies more in the data than in the swaps. So each
+    # Ψ is judged by its own variance, with N_gh² taken as a product of a noise for each group.
     noise = (kernels**2).sum(axis=2)
     noise /= np.sqrt(np.maximum(noise.sum(axis=1, keepdims=True), np.finfo(float).tiny))
     statistic, variance = np.empty((2, len(kernels), 1 + draws))
@@ -78,8 +78,8 @@ def by_swaps(
         flat = size * (observed / size)[donors[part].T].reshape(count, -1)
         flat -= basis @ (basis.T @ flat)
         r = flat.reshape(count, -1, Y.shape[1])  # groups, draws, columns
-        for T, N in zip(statistic, kernels):  # T = rᵀNr, of the data first and then of each draw
-            T[part] = np.einsum("gtc,gtc->t", r, (N @ flat).reshape(r.shape))
+        for psi, N in zip(statistic, kernels):  # Ψ = rᵀNr, of the data first and then of each draw
+            psi[part] = np.einsum("gtc,gtc->t", r, (N @ flat).reshape(r.shape))
         variance[:, part] = 2 * (np.tensordot(noise, r**2, 1) ** 2).sum(axis=2)
     return Draws(statistic, variance, float((observed * left).sum()))
 
