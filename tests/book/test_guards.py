@@ -95,7 +95,8 @@ def test_each_fault_fails_its_own_check(notebook, failures):
     edit(notebook.cells[1], "5.33", "5.34")
     edit(notebook.cells[1], r"X^\top (X^\top)^\top", r"2 X^\top X")
     edit(notebook.cells[1], "every size", "this instance")
-    notebook.cells[2].update(source="prove = exact.prove", outputs=[])
+    refused = "try:\n    exact.prove(X, 2 * X)\nexcept exact.NotProved:\n    pass"
+    notebook.cells[2].update(source=refused, outputs=[])
     notebook.cells[3].execution_count = None
     expected = {
         "proofs in cell 2",

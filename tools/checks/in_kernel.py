@@ -8,7 +8,6 @@ from io import StringIO
 from numbers import Integral
 from pathlib import Path
 from typing import Any
-from unittest.mock import Mock
 
 import sympy as sp
 
@@ -32,23 +31,29 @@ __all__ = [
     "start",
 ]
 
-_prove = Mock(wraps=exact.prove)
+_proved: list[exact.Derivation] = []
 _stated: defaultdict[str, set[str]] = defaultdict(set)
 _names_at: dict[str, dict[str, Any]] = {}
 
 
 def start() -> None:
-    """Note whenever the notebook asks for a proof."""
-    exact.prove = _prove
+    """Record each proof of the notebook's that succeeds."""
+    prove = exact.prove
+
+    def recorded(lhs: Any, rhs: Any, given: Any = ()) -> exact.Derivation:
+        _proved.append(prove(lhs, rhs, given))
+        return _proved[-1]
+
+    exact.prove = recorded
 
 
 def forget_proofs() -> None:
-    _prove.reset_mock()
+    _proved.clear()
 
 
 def require_proof(labels: list[str]) -> None:
     """The cell that just ran is tagged as the exact check of these results."""
-    assert _prove.called, f"The cell tagged as the SymPy check of {labels} never calls exact.prove."
+    assert _proved, f"The cell tagged as the SymPy check of {labels} proves nothing."
 
 
 def check_prose(text: str, scopes: Scope | list[Scope]) -> None:
