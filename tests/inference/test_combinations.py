@@ -78,5 +78,5 @@ def test_the_score_is_that_of_the_predictions(target, weighting, pool, holds_fix
         codes = [1] if len(columns) == 1 else columns
         expected = np.mean([auc(table, column, code) for column, code in zip(columns, codes)])
     assert found.score == pytest.approx(expected)
-    if found.with_shifts:
+    if target == "quantity" and holds_out:
         assert found.with_shifts["score"] == pytest.approx(r_squared(table, False))
