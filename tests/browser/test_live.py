@@ -136,7 +136,6 @@ def test_a_failed_download_is_reported_and_tried_again(visit):
 def test_without_python_the_cells_are_ordinary(is_from_disk, visit, faults, address):
     page = visit("html/genindex.html")
     page.route("**/runtime.json", lambda route: route.fulfill(json={"megabytes": 0}))
-    page.context.route("file:///**", lambda route: route.continue_())
     site = (chapter.ROOT / "_build").as_uri() if is_from_disk else address
     page.goto(f"{site}/{CHAPTER}", wait_until="networkidle")
     assert page.locator(".tag_try .cell_input pre").count() >= 2
